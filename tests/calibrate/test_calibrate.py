@@ -137,8 +137,11 @@ def test_version_1_still_opens(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["bundled", "fast"])
-def test_a_calibration_of_the_first_weights_still_measures_and_carries_over(cli, photo, name):
-    """Release 0.1.0 made these from one tape row: the motorcycle at 2.38 m."""
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_calibration_of_earlier_weights_still_measures_and_carries_over(
+    cli, photo, name, release
+):
+    """Each release made its own from one tape row: the motorcycle at 2.38 m."""
 
     def measured(calibration):
         model = "--depth-model", name, "--classes", "motorcycle"
@@ -146,10 +149,10 @@ def test_a_calibration_of_the_first_weights_still_measures_and_carries_over(cli,
         assert result["objects"][0]["distance"] == pytest.approx(2.38, rel=0.02)
         return json.dumps(result)
 
-    stored = Path(__file__).with_name(f"{name}-0.1.json")
-    assert f'"{name}-0.1"' in measured(stored)
+    stored = Path(__file__).with_name(f"{name}-{release}.json")
+    assert f'"{name}-{release}"' in measured(stored)
     assert cli("calibrate", photo.parent, "--refit", stored, "--depth-model", name).status == 0
-    assert f'"{name}-0.1"' not in measured("calibration.json")
+    assert f'"{name}-{release}"' not in measured("calibration.json")
 
 
 def test_sensor_files_pair_by_name_and_a_missing_one_is_a_dropout(cli, rig):

@@ -25,7 +25,7 @@ def test_one_long_recording_from_a_worse_camera_is_covered_too():
 
 
 def test_the_shipped_intervals_cover_unseen_cameras(cli, tmp_path, data):
-    from howfar.models.catalogue import BUNDLED_WEIGHTS
+    from howfar.models.shipped import BUNDLED_WEIGHTS
 
     (tmp_path / "m.onnx").write_bytes(BUNDLED_WEIGHTS.read_bytes())
     sets = [data / name for name in ("ibims", "hololens", "tum", "lidar_camera")]

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import howfar
-from howfar.models.catalogue import BUNDLED_WEIGHTS
 from howfar.models.onepass import load_network
+from howfar.models.shipped import BUNDLED_WEIGHTS
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("timm")

@@ -17,9 +17,9 @@ from howfar.core.frame import Frame
 from howfar.core.patches import PATCH, input_size
 from howfar.datasets.sample import Sample
 from howfar.evaluate.metrics import errors
-from howfar.models.catalogue import BUNDLED_WEIGHTS
 from howfar.models.load import load_model
 from howfar.models.onepass import OnePassModel, load_network
+from howfar.models.shipped import BUNDLED_WEIGHTS
 from howfar.pipeline.meter import Meter
 
 Table = list[dict[str, Any]]

@@ -19,7 +19,7 @@ from howfar.export.quantise import round_linears
 from howfar.io.files import identity, replacing
 from howfar.io.images import read_image
 from howfar.io.sources import Sources, is_photo
-from howfar.models.catalogue import BUNDLED, BUNDLED_WEIGHTS, CATALOGUE, SAMPLE_PHOTO
+from howfar.models.catalogue import BUNDLED, CATALOGUE, SAMPLE_PHOTO
 from howfar.models.onepass import (
     OnePassModel,
     as_input,
@@ -28,6 +28,7 @@ from howfar.models.onepass import (
     torch_runner,
 )
 from howfar.models.openvino_runner import import_openvino
+from howfar.models.shipped import BUNDLED_WEIGHTS
 
 PHOTOS_A_SOURCE = 40
 FEWEST_PHOTOS = 4

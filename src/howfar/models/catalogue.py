@@ -7,9 +7,9 @@ from pathlib import Path
 
 from howfar.core.spread import Spread
 from howfar.models.record import ModelRecord
+from howfar.models.shipped import BUNDLED_WEIGHTS, EARLIER
 
 BUNDLED = "bundled"
-BUNDLED_WEIGHTS = Path(__file__).parent / "weights" / "onepass.onnx"
 SAMPLE_PHOTO = Path(__file__).parents[1] / "sample" / "motorcycle.jpg"
 BUNDLED_LICENCE = "non-commercial only (LICENSE-WEIGHTS)"
 
@@ -57,12 +57,14 @@ _BUNDLED = ModelRecord(
     range=(0.3, 80.0),
     ran_with_real_weights=True,
 )
-_FIRST = replace(_BUNDLED, source=str(BUNDLED_WEIGHTS.with_stem("onepass-0_1")))
 _RECORDS = [
     _BUNDLED,
     replace(_BUNDLED, name="fast", patches=108),
-    replace(_FIRST, name="bundled-0.1"),
-    replace(_FIRST, name="fast-0.1", patches=192),
+    *(
+        replace(_BUNDLED, name=f"{name}-{release}", source=str(kept.path), patches=patches)
+        for release, kept in EARLIER.items()
+        for name, patches in ((BUNDLED, None), ("fast", kept.fast_patches))
+    ),
     *_depth_anything_v2("Small", _APACHE, 0.449),
     *_depth_anything_v2("Base", _NON_COMMERCIAL, 0.460),
     *_depth_anything_v2("Large", _NON_COMMERCIAL, 0.461),
@@ -120,6 +122,3 @@ _RECORDS = [
 ]
 
 CATALOGUE = {record.name: record for record in _RECORDS}
-
-EARLIER = {(BUNDLED, "b82588c8"): "bundled-0.1", ("fast", "b82588c8.192"): "fast-0.1"}
-"""From a name and the weights that it once stood for, to those weights' name today."""

@@ -4,17 +4,20 @@ import logging
 from functools import cache
 
 from howfar.fit.calibration import Calibration
-from howfar.models.catalogue import EARLIER
 from howfar.models.load import load_model
 from howfar.models.record import Model
+from howfar.models.shipped import EARLIER, name_today
 
 log = logging.getLogger("howfar")
 
 
 def as_calibrated(model: Model, calibration: Calibration, device: str) -> Model:
     """The model itself, unless its name stood for other weights when the calibration was made."""
-    name = EARLIER.get((model.record.name, calibration.model.weights or ""))
-    return _load(name, device) if name else model
+    for release, kept in EARLIER.items():
+        made_for = {"bundled": kept.weights_id, "fast": f"{kept.weights_id}.{kept.fast_patches}"}
+        if (model.record.name, calibration.model.weights) in made_for.items():
+            return _load(name_today(model.record.name, release), device)
+    return model
 
 
 @cache

@@ -20,6 +20,7 @@ from howfar import __version__
 from howfar.core.errors import HowfarError, blaming
 from howfar.io.files import replacing
 from howfar.models.devices import has_bfloat16, torch_device
+from howfar.models.shipped import name_today
 from howfar.train import checkpoints, recipes
 from howfar.train.batches import Batches
 from howfar.train.plan import Check, PlannedStage, check_for, plan_stages
@@ -193,7 +194,7 @@ class Trainer:
                 raise HowfarError(f"{self.recipe.out}: already holds a model; choose another `out`")
             return {"recipe": recipe, "stages": {}, "release": __version__} | _stage_start()
         progress = checkpoints.read_progress(self._state_path)
-        if changed := _differences(progress["recipe"], recipe):
+        if changed := _differences(progress["recipe"], self.recipe):
             raise HowfarError(
                 f"{self.recipe.out}: holds a run with another `{changed[0]}`; choose another `out`"
             )
@@ -201,24 +202,19 @@ class Trainer:
 
 
 def _as_begun(recipe: recipes.Recipe, progress: dict[str, Any]) -> recipes.Recipe:
-    """Release 0.1, whose states name no release, meant its own weights by `bundled`."""
-    start = getattr(recipe, "start", None)
-    if "release" in progress or start not in ("bundled", "fast"):
+    """A run keeps the weights that its `start` meant then. Release 0.1's states name no release."""
+    if not isinstance(recipe, recipes.Bundled | recipes.FineTune):
         return recipe
-    return recipe.model_copy(update={"start": f"{start}-0.1"})
+    start = name_today(recipe.start, progress.get("release", "0.1"))
+    return recipe.model_copy(update={"start": start})
 
 
-def _differences(saved: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    """Keys that an earlier release did not have are no difference."""
-
-    def same(old: Any, new: Any) -> bool:
-        if isinstance(old, dict) and isinstance(new, dict):
-            return not _differences(old, new)
-        if isinstance(old, list) and isinstance(new, list):
-            return len(old) == len(new) and all(map(same, old, new))
-        return bool(old == new)
-
-    return [key for key, value in saved.items() if not same(value, now.get(key))]
+def _differences(saved: dict[str, Any], now: recipes.Recipe) -> list[str]:
+    """Keys that an earlier release did not have count as their defaults."""
+    if saved["recipe"] != dict(now)["recipe"]:
+        return ["recipe"]
+    then = type(now).model_validate(saved | {"out": now.out})
+    return [key for key, value in then if key not in _MAY_CHANGE and value != getattr(now, key)]
 
 
 def _stage_start() -> dict[str, Any]:
