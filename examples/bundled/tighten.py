@@ -6,6 +6,7 @@ python examples/bundled/tighten.py WEIGHTS OUT FOLDER...  (with boxes from DETR 
 import json
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,14 +22,14 @@ from howfar.nets.weights import load_onepass
 from howfar.pipeline.cameras import CameraChoice
 from howfar.train.augment import augmented
 from howfar.train.batches import Pool
-from howfar.train.box_losses import iou
+from howfar.train.box_losses import EXACT, LEAST_FIT, iou, tightening_loss
 from howfar.train.checkpoints import save_tensors
 from howfar.train.recipes import Augment, Data
 from howfar.train.splits import open_for_training
 
 _VIEW = Augment(flip=True, zoom=(1, 1.25), colour=0.15, cover=True)
 _STEPS, _PICTURES, _BOXES = 3000, 16, 8
-_SURE, _LEAST_IOU, _JITTER, _DROPOUT = 0.9, 0.45, 0.07, 0.5
+_DROPOUT = 0.5
 
 
 class Seen(NamedTuple):
@@ -52,7 +53,7 @@ def look_at(network: OnePass, folder: Path, classes: ClassMap, seed: int) -> Ite
     ):
         for sample in pool.samples:
             view = augmented(pool.example(sample)[0], size, False, _VIEW, rng)
-            true = torch.from_numpy(view.boxes[view.boxes[:, 5] >= _SURE, :5]).float()
+            true = torch.from_numpy(view.boxes[view.boxes[:, 5] >= EXACT, :5]).float()
             if not len(true):
                 continue
             out = network(torch.from_numpy(view.rgb).permute(2, 0, 1)[None] / 255)
@@ -60,7 +61,7 @@ def look_at(network: OnePass, folder: Path, classes: ClassMap, seed: int) -> Ite
             logits = out.logits.transpose(1, 2).unflatten(2, cells.shape[1:])
             best = best_cells(logits)[0]
             fit, owner = iou(out.boxes[0, best, None], true[:, :4]).max(1)
-            kept = (fit >= _LEAST_IOU) & (out.logits[0, best, true[owner, 4].long()] > -3)
+            kept = (fit >= LEAST_FIT) & (out.logits[0, best, true[owner, 4].long()] > -3)
             if kept.any():
                 yield Seen(
                     inner["tokens"][0].bfloat16().unflatten(0, (-1, size[0] // PATCH)),
@@ -80,13 +81,11 @@ def fit(tightener: Tightener, seen: list[Seen], steps: int) -> None:
             picks = torch.randint(len(seen[index].true), (_BOXES,))
             rows.append((seen[index].tokens, *(part[picks] for part in seen[index][1:])))
         tokens, cells, boxes, true = map(torch.stack, zip(*rows, strict=True))
-        size = (boxes[..., 2:] - boxes[..., :2]).repeat(1, 1, 2)
-        boxes += 2 * _JITTER * torch.rand(*boxes.shape[:2], 1) * size * torch.randn_like(boxes)
         tokens *= torch.nn.functional.dropout(torch.ones_like(tokens[:, :1, :1]), _DROPOUT)
         with torch.autocast("cpu", torch.bfloat16):
-            tight = tightener(tokens, cells, boxes)
+            loss = tightening_loss(partial(tightener, tokens, cells), boxes, true)
         optimiser.zero_grad()
-        (1 - iou(tight, true, generalised=True)).mean().backward()
+        loss.mean().backward()
         optimiser.step()
         rates.step()
 

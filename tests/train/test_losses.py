@@ -11,7 +11,14 @@ torch = pytest.importorskip("torch")
 losses, box_losses = (
     pytest.importorskip(f"howfar.train.{name}_losses") for name in ("depth", "box")
 )
-ALL = [losses.silog, losses.gradient_matching, losses.berhu, losses.content, losses.saliency_loss]
+ALL = [
+    losses.silog,
+    losses.log_l1,
+    losses.gradient_matching,
+    losses.berhu,
+    losses.content,
+    losses.saliency_loss,
+]
 
 
 def maps():

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -174,8 +175,8 @@ def test_bundled_from_a_bare_encoder(train, tmp_path):
 
 
 def test_bundled_carries_on_from_trained_weights_above_frozen_blocks(train):
-    from howfar.models.catalogue import BUNDLED_WEIGHTS
     from howfar.models.onepass import load_network
+    from howfar.models.shipped import BUNDLED_WEIGHTS
 
     recipe = {"recipe": "bundled", "start": "bundled", "frozen_blocks": 11, "steps": 2}
     recipe["shapes"] = [[84, 56], [56, 56]]
@@ -190,26 +191,49 @@ def test_bundled_carries_on_from_trained_weights_above_frozen_blocks(train):
     assert after.patches == 24
 
 
-def test_a_run_of_the_first_release_carries_on_with_its_own_weights(train):
+@pytest.mark.parametrize(("weights", "stated"), [("0.1", {}), ("0.2", {"release": "0.2.0"})])
+def test_an_earlier_releases_run_carries_on_with_its_own_weights(train, weights, stated):
     from howfar.train import checkpoints
 
-    recipe = {"recipe": "fine-tune", "steps": 1, "batch": 1} | SEEN
-    assert train(**recipe, start="bundled-0.1").status == 0
+    recipe = {"recipe": "fine-tune", "steps": 2, "save_every": 1, "batch": 1} | SEEN
+    assert train(**recipe, start=f"bundled-{weights}").status == 0
     path, before = Path("run/state.safetensors"), load_file("run/model.safetensors")
     progress = checkpoints.read_progress(path)
-    del progress["release"]
-    progress["recipe"]["start"] = "bundled"
-    notes = {"howfar_training": "1", "progress": json.dumps(progress)}
+    del progress["release"], progress["recipe"]["augment"]["tint"]
+    progress["recipe"]["start"], progress["stages"] = "bundled", {}
+    notes = {"howfar_training": "1", "progress": json.dumps(progress | stated)}
     checkpoints.save_tensors(path, load_file(path), notes)
+    assert train(**recipe, augment={"tint": 0.1}).refused("another `augment`")
+    assert train(**recipe | {"recipe": "bundled"}).refused("another `recipe`")
     assert train(**recipe).status == 0
-    assert load_file("run/model.safetensors").keys() == before.keys()
+    after = load_file("run/model.safetensors")
+    assert all(torch.equal(after[name], values) for name, values in before.items())
 
 
-def test_a_state_from_before_a_key_existed_is_the_same_run():
-    saved = {"augment": {"flip": True}, "data": [{"path": "a"}]}
-    now = {"augment": {"flip": True, "tint": 0}, "data": [{"path": "a", "shapes": []}], "new": 1}
-    assert trainer._differences(saved, now) == []
-    assert trainer._differences(saved, now | {"data": [{"path": "b"}]}) == ["data"]
+def test_the_tightener_learns_from_its_own_loss(train):
+    from howfar.nets.tighten import Tightener
+    from howfar.train import box_losses
+
+    recipe = {"recipe": "bundled", "steps": 1, "shapes": [[84, 56]], "tightening_weight": 1} | SEEN
+    assert train(**recipe, start="bundled-0.1").refused("a `start` with a tightener")
+    assert train(**recipe, start="bundled", depth_loss="l1").status == 0
+
+    torch.manual_seed(0)
+    labelled = torch.tensor([[[2.0, 2, 10, 10, 0, 1, 0, 0], [1, 1, 11, 11, 0, 0.8, 0, 0]]])
+    loose = torch.tensor([[[1.0, 1, 11, 11]] * 15 + [[0, 0, 3, 3]]])
+    true, fits = box_losses.nearest_sure_boxes(loose, labelled)
+    assert fits[0].tolist() == [True] * 15 + [False]
+    assert true[0, 0].tolist() == [2, 2, 10, 10]
+    tightener = Tightener(8, 4)
+    tighten = partial(tightener, torch.randn(1, 6, 6, 8), torch.zeros(1, 16, 4))
+    optimiser = torch.optim.Adam(tightener.parameters(), 1e-3)
+    for _ in range(40):
+        optimiser.zero_grad()
+        box_losses.tightening_loss(tighten, loose, true)[fits].mean().backward()
+        optimiser.step()
+    assert (
+        box_losses.iou(loose, true)[0, 0] < 0.65 < 0.85 < box_losses.iou(tighten(loose), true)[0, 0]
+    )
 
 
 def test_a_bare_encoder_answers_as_transformers_does(tmp_path):

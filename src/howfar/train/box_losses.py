@@ -1,5 +1,7 @@
 """Losses for the bundled network's boxes. `labelled` is (B, N, 8), as in `Example`."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -8,7 +10,9 @@ from howfar.train.depth_losses import laplace
 
 SURE = 0.7
 """A teacher's box under this score is neither an object nor background."""
-_CELLS_AN_OBJECT, _DOUBTFUL_WEIGHT = 13, 0.3
+EXACT, LEAST_FIT = 0.9, 0.45
+"""The tightener learns from a teacher's boxes of this score, and candidates of this IoU."""
+_CELLS_AN_OBJECT, _DOUBTFUL_WEIGHT, _MOST_SHAKE = 13, 0.3, 0.14
 
 
 def iou(a: Tensor, b: Tensor, generalised: bool = False) -> Tensor:
@@ -81,3 +85,17 @@ def size_loss(
     ).sum(1)
     offset = ((error * weight).sum(1) / total.clamp(min=1e-3)).abs().clamp(min=0.15)
     return (pull / total.clamp(min=1)).mean(), (laplace(offset, log_spread) * (total > 0)).mean()
+
+
+def tightening_loss(tighten: Callable[[Tensor], Tensor], loose: Tensor, true: Tensor) -> Tensor:
+    """(B, N): of each loose box, shaken first, since boxes in training pictures fit too well."""
+    size = (loose[..., 2:] - loose[..., :2]).repeat(1, 1, 2)
+    shake = _MOST_SHAKE * torch.rand_like(loose[..., :1]) * torch.randn_like(loose).clamp(-3, 3)
+    return 1 - iou(tighten(loose + shake * size), true, generalised=True)
+
+
+def nearest_sure_boxes(boxes: Tensor, labelled: Tensor) -> tuple[Tensor, Tensor]:
+    """For each of the boxes (B, N, 4), the surely right one that it fits best, and if it does."""
+    overlap = iou(boxes[:, :, None], labelled[:, None, :, :4]) * (labelled[:, None, :, 5] >= EXACT)
+    fit, owner = overlap.max(-1)
+    return labelled[..., :4].gather(1, owner[..., None].expand(-1, -1, 4)), fit >= LEAST_FIT

@@ -36,6 +36,13 @@ def silog(log_predicted: Tensor, log_true: Tensor) -> Tensor:
     )
 
 
+def log_l1(log_predicted: Tensor, log_true: Tensor) -> Tensor:
+    """Half of it is blind to each image's scale, as SiLog's is."""
+    error, valid = error_of(log_predicted, log_true)
+    centred = error - masked_mean(error, valid)[:, None, None]
+    return masked_mean(error.abs() + centred.abs(), valid).mean() / 2
+
+
 def gradient_matching(log_predicted: Tensor, log_true: Tensor) -> Tensor:
     """At four scales."""
     error, valid = error_of(log_predicted, log_true)

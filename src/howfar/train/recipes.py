@@ -169,6 +169,10 @@ class Bundled(_OneStage):
     """False keeps the box head as it is."""
     size_weight: NonNegativeFloat = 3
     """How much objects' usual sizes count, in photos with no depth."""
+    tightening_weight: NonNegativeFloat = 0
+    """How much the box tightener's own loss counts."""
+    depth_loss: Literal["silog", "l1"] = "silog"
+    """L1 blurs edges less, and is swayed less by a teacher's mistakes."""
     shapes: list[tuple[PositiveInt, PositiveInt]] = [
         *[(392, 294)] * 5, *[(294, 392), (448, 252)] * 2,
         (336, 336), (602, 182), (294, 224), (490, 364),

@@ -4,8 +4,10 @@ import copy
 import json
 import math
 from collections import defaultdict
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +28,7 @@ from howfar.train.recipes import Bundled, FineTune
 from howfar.train.tasks.task import Task
 
 _LAYER_DECAY, _WEIGHT_DECAY = 0.8, 0.05
+_DEPTH_LOSSES = {"silog": losses.silog, "l1": losses.log_l1}
 
 
 class _OnePassTask(Task):
@@ -68,7 +71,7 @@ class _OnePassTask(Task):
     def notes(self, depth_range: tuple[float, float]) -> dict[str, str]:
         return {"classes": json.dumps(self.classes), "patches": str(self.network.patches)}
 
-    def depth_losses(self, out: Prediction, batch: Batch) -> dict[str, Tensor]:
+    def depth_losses(self, out: Prediction, batch: Batch, main: str = "silog") -> dict[str, Tensor]:
         true = (batch.depth * CANONICAL_FOCAL).log()
         coarse = losses.shrunk(true, out.log_depth)
         # Enlarged, since shrinking the truth would drop most of a LiDAR's points.
@@ -81,7 +84,7 @@ class _OnePassTask(Task):
         )
         spreads = spreads + losses.laplace(offset, out.log_scale_spread) * known
         return {
-            "silog": 4 * each * losses.silog(enlarged, true),
+            main: 4 * each * _DEPTH_LOSSES[main](enlarged, true),
             "edges": 2 * each * losses.gradient_matching(out.log_depth, coarse),
             "spreads": 0.05 * each * spreads.mean(),
         }
@@ -109,32 +112,49 @@ class BundledTask(_OnePassTask):
             network.encoder.requires_grad_(False)
             network.encoder.blocks[recipe.frozen_blocks :].requires_grad_(recipe.encoder_rate > 0)
         network.boxes.requires_grad_(recipe.boxes)
+        self._tightens, self._depth_loss = recipe.tightening_weight, recipe.depth_loss
+        if self._tightens and not (recipe.boxes and network.boxes.tighten):
+            raise HowfarError("`tightening_weight` needs `boxes`, and a `start` with a tightener")
         self.shapes, self._size_weight = recipe.shapes, recipe.size_weight
         network.patches = math.prod(recipe.shapes[0]) // PATCH**2
         self.average = copy.deepcopy(self.network).requires_grad_(False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        scales: list[Tensor] = []
-        with self.network.depth.scale.register_forward_hook(
-            lambda _m, _i, output: scales.append(output)
-        ):
+        seen: dict[str, Any] = {}
+        scale_head, tighten = self.network.depth.scale, self.network.boxes.tighten
+        with ExitStack() as hooks:
+            hooks.enter_context(scale_head.register_forward_hook(partial(_note, seen, "scale")))
+            if tighten and self._tightens:
+                hooks.enter_context(tighten.register_forward_hook(partial(_note, seen, "tighten")))
             out = self.network(batch.image)
+        found = (
+            {"tightening": self._tightening(*seen["tighten"][0], batch)} if self._tightens else {}
+        )
         with torch.autocast(batch.image.device.type, enabled=False):
             classes, sides = box_losses.box_loss(
                 out.logits, out.boxes, *self.box_targets(out, batch)
             )
             # An object's size says much about the image's scale, and little about its shape.
-            scale = scales[0][:, 0, None, None].float()
+            scale = seen["scale"][1][:, 0, None, None].float()
             shape = out.log_depth - scale
             pulled = scale + 0.3 * shape + 0.7 * shape.detach() - math.log(CANONICAL_FOCAL)
             size = batch.image.shape[3], batch.image.shape[2]
             sizes, spread = box_losses.size_loss(pulled, out.log_scale_spread, batch.boxes, size)
-            found = {
+            found |= {
                 "classes": 0.5 * classes,
                 "sides": 2 * sides,
                 "sizes": self._size_weight * (sizes + 0.05 * spread),
             }
-            return found | self.depth_losses(out, batch)
+            return found | self.depth_losses(out, batch, self._depth_loss)
+
+    def _tightening(self, tokens: Tensor, cells: Tensor, loose: Tensor, batch: Batch) -> Tensor:
+        head = self.network.boxes
+        assert head.tighten
+        true, fits = box_losses.nearest_sure_boxes(loose.detach() * head.stride, batch.boxes)
+        each = box_losses.tightening_loss(
+            partial(head.tighten, tokens, cells), loose.detach(), true / head.stride
+        )
+        return self._tightens * (each * fits).sum() / fits.sum().clamp(min=1)
 
     @torch.no_grad()
     def after_step(self, step: int) -> None:
@@ -146,6 +166,10 @@ class BundledTask(_OnePassTask):
 
     def product(self) -> nn.Module:
         return self.average
+
+
+def _note(seen: dict[str, Any], name: str, _part: nn.Module, *given_and_made: Any) -> None:
+    seen[name] = given_and_made
 
 
 class FineTuneTask(_OnePassTask):
