@@ -20,7 +20,9 @@ from howfar.core.patches import input_size
 _TEACHERS_SHARE_OF_SCALE, _ZOES_SHARE_OF_SHAPE = 0.7, 0.5
 _TOO_FAR = 0.05
 """In log depth: what the blend reads on held-out cameras."""
-_DETAIL_CELLS, _BORDER = 3.5, 0.03
+_DETAIL_CELLS = 3.5
+_TRUSTED = (0.03, 0.1, 0.9, 0.97), (0, 1, 1, 0)
+"""Across the picture: without padding, ZoeDepth bends its border."""
 
 
 def blended_depth(scene: Scene, teacher: Teacher, cache: Path) -> Array:
@@ -31,16 +33,11 @@ def blended_depth(scene: Scene, teacher: Teacher, cache: Path) -> Array:
     taught += math.log(scene.camera.resized(size_of(rgb)).focal)
     scale = own.mean() + _TEACHERS_SHARE_OF_SCALE * (taught - own).mean() - _TOO_FAR
     own, taught, zoe = (values - values.mean() for values in (own, taught, zoe))
-    # Without padding, ZoeDepth bends the picture's border.
-    across, down = (np.interp(np.linspace(0, 1, n), *_ramp()) for n in size)
+    across, down = (np.interp(np.linspace(0, 1, n), *_TRUSTED) for n in size)
     zoe = own + np.minimum(across, down[:, None]) * (zoe - own)
     # Edges are ZoeDepth's alone, since a mean would blur them.
     others = cv2.GaussianBlur((own + taught) / 2 - zoe, (0, 0), _DETAIL_CELLS)
     return np.exp(scale + zoe + (1 - _ZOES_SHARE_OF_SHAPE) * others).astype(np.float32)
-
-
-def _ramp() -> tuple[list[float], list[float]]:
-    return [0, _BORDER, 1 - _BORDER, 1], [0, 1, 1, 0]
 
 
 def main(root: Path, folders: list[Path]) -> None:

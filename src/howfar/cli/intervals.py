@@ -25,6 +25,7 @@ def intervals(
     from howfar.core.errors import HowfarError
     from howfar.datasets.find import open_dataset
     from howfar.io.files import replacing
+    from howfar.models.catalogue import CATALOGUE
     from howfar.models.intervals import intervals_path, intervals_text
     from howfar.models.load import load_model
     from howfar.pipeline.networks import Networks, detector_beside
@@ -50,6 +51,7 @@ def intervals(
         scenes, objects, *shares = found.values()
         rows.append((name, str(scenes), str(objects), *(f"{share:.1%}" for share in shares)))  # type: ignore[arg-type]
     print(table(rows, "<>"))
-    with replacing(path := intervals_path(model.record)) as scratch:
+    # Earlier releases' weights are loaded from a copy, which does not last.
+    with replacing(path := intervals_path(CATALOGUE.get(depth_model, model.record))) as scratch:
         scratch.write_text(intervals_text(weights, fit_spread(errors), report), "utf-8")
     say(f"wrote {path}")

@@ -60,6 +60,7 @@ _BUNDLED = ModelRecord(
 _RECORDS = [
     _BUNDLED,
     replace(_BUNDLED, name="fast", patches=108),
+    replace(_BUNDLED, name="detailed", patches=588),
     *(
         replace(_BUNDLED, name=f"{name}-{release}", source=str(kept.path), patches=patches)
         for release, kept in EARLIER.items()
