@@ -123,6 +123,7 @@ def test_bench_times_our_frame(cli, monkeypatch):
     assert [row["path"] for row in tables["against peers"]] == [
         "howfar bundled at 308x224",
         "howfar fast at 168x126",
+        "howfar detailed at 392x294",
     ]
     assert tables["stages"][0]["precision"] == "INT8 cpu"
     assert len({row["INT8 cpu delta1"] for row in tables["resolutions"]}) == 2

@@ -32,7 +32,7 @@ log = logging.getLogger("howfar")
 def against_peers(rgb: Array, device: str, rounds: int) -> Table:
     """Ours is the whole frame, array to `Scene`; theirs is the networks alone."""
     jobs: dict[str, Job] = {}
-    for name in ("bundled", "fast"):
+    for name in ("bundled", "fast", "detailed"):
         model = _onepass(name, device)
         size = input_size((640, 480), model.patches)
         jobs[f"howfar {name} at {_named(size)}"] = partial(Meter(model).measure, rgb)

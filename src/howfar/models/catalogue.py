@@ -76,7 +76,12 @@ _RECORDS = [
         follows_focal=True,
         spread=_from_abs_rel(0.309),
     ),
-    _hub_depth(name="zoedepth", source="Intel/zoedepth-nyu-kitti", licence="MIT"),
+    _hub_depth(
+        name="zoedepth",
+        source="Intel/zoedepth-nyu-kitti",
+        licence="MIT",
+        ran_with_real_weights=True,
+    ),
     *(
         _with_focal(
             f"metric3d2-{size}",
