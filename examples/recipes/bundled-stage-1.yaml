@@ -2,7 +2,7 @@
 #   howfar label PHOTOS --detector detr --no-depth --out FOLDER
 # and keep the depth sets' own depth beside them. COCO's val2017 must stay out.
 recipe: bundled
-out: runs/bundled-first-stage
+out: runs/bundled-stage-1
 workers: 12
 data:
   - {path: data/nyu, weight: 3}

@@ -1,7 +1,7 @@
 # The shipped weights' second stage. docs/model-card.md names the data, and
 # examples/bundled/label.py gives it boxes and the teacher's depth.
 recipe: bundled
-out: runs/bundled
+out: runs/bundled-stage-2
 start: bundled-0.1
 frozen_blocks: 4
 steps: 3400

@@ -1,6 +1,6 @@
 # The depth head alone, on whole frames: after crops it reads them a few percent too far.
 recipe: bundled
-out: runs/bundled-last-stage
+out: runs/bundled-stage-4
 start: runs/tightened.safetensors
 encoder_rate: 0
 boxes: false
