@@ -64,7 +64,7 @@ _RECORDS = [
     *(
         replace(_BUNDLED, name=f"{name}-{release}", source=str(kept.path), patches=patches)
         for release, kept in EARLIER.items()
-        for name, patches in ((BUNDLED, None), ("fast", kept.fast_patches))
+        for name, patches in kept.patches.items()
     ),
     *_depth_anything_v2("Small", _APACHE, 0.449),
     *_depth_anything_v2("Base", _NON_COMMERCIAL, 0.460),

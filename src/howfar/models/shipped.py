@@ -16,12 +16,17 @@ class Kept(NamedTuple):
     path: Path
     """Their difference from the next newer weights."""
     weights_id: str
-    fast_patches: int
+    patches: dict[str, int | None]
+    """By the names that stood for them."""
 
 
 EARLIER = {
-    "0.2": Kept(BUNDLED_WEIGHTS.with_name("onepass-0_2.npz"), "adfc09e8", 108),
-    "0.1": Kept(BUNDLED_WEIGHTS.with_name("onepass-0_1.npz"), "b82588c8", 192),
+    "0.2": Kept(
+        BUNDLED_WEIGHTS.with_name("onepass-0_2.npz"), "adfc09e8", {"bundled": None, "fast": 108}
+    ),
+    "0.1": Kept(
+        BUNDLED_WEIGHTS.with_name("onepass-0_1.npz"), "b82588c8", {"bundled": None, "fast": 192}
+    ),
 }
 """Newest first, by the last release that had them as its default."""
 
@@ -29,7 +34,7 @@ EARLIER = {
 def name_today(name: str, release: str) -> str:
     """The weights that `name` meant in `release`."""
     since = [last for last in EARLIER if _numbers(last) >= _numbers(release)]
-    return f"{name}-{since[-1]}" if since and name in ("bundled", "fast") else name
+    return f"{name}-{since[-1]}" if since and name in EARLIER[since[-1]].patches else name
 
 
 def restored(source: str) -> str:

@@ -4,9 +4,10 @@ import logging
 from functools import cache
 
 from howfar.fit.calibration import Calibration
+from howfar.models.catalogue import CATALOGUE
 from howfar.models.load import load_model
 from howfar.models.record import Model
-from howfar.models.shipped import EARLIER, name_today
+from howfar.models.shipped import EARLIER
 
 log = logging.getLogger("howfar")
 
@@ -14,9 +15,9 @@ log = logging.getLogger("howfar")
 def as_calibrated(model: Model, calibration: Calibration, device: str) -> Model:
     """The model itself, unless its name stood for other weights when the calibration was made."""
     for release, kept in EARLIER.items():
-        made_for = {"bundled": kept.weights_id, "fast": f"{kept.weights_id}.{kept.fast_patches}"}
-        if (model.record.name, calibration.model.weights) in made_for.items():
-            return _load(name_today(model.record.name, release), device)
+        known = CATALOGUE.get(f"{model.record.name}-{release}")
+        if known and kept.weights_id + known.variant == calibration.model.weights:
+            return _load(known.name, device)
     return model
 
 

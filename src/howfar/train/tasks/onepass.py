@@ -4,10 +4,11 @@ import copy
 import json
 import math
 from collections import defaultdict
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -29,6 +30,21 @@ from howfar.train.tasks.task import Task
 
 _LAYER_DECAY, _WEIGHT_DECAY = 0.8, 0.05
 _DEPTH_LOSSES = {"silog": losses.silog, "l1": losses.log_l1}
+
+
+class _Call(NamedTuple):
+    given: tuple[Tensor, ...]
+    made: Tensor
+
+
+@contextmanager
+def _watching(*parts: nn.Module | None) -> Iterator[dict[nn.Module, _Call]]:
+    seen: dict[nn.Module, _Call] = {}
+    with ExitStack() as hooks:
+        for part in filter(None, parts):
+            hook = part.register_forward_hook(lambda it, *call: seen.update({it: _Call(*call)}))
+            hooks.enter_context(hook)
+        yield seen
 
 
 class _OnePassTask(Task):
@@ -120,22 +136,15 @@ class BundledTask(_OnePassTask):
         self.average = copy.deepcopy(self.network).requires_grad_(False)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        seen: dict[str, Any] = {}
-        scale_head, tighten = self.network.depth.scale, self.network.boxes.tighten
-        with ExitStack() as hooks:
-            hooks.enter_context(scale_head.register_forward_hook(partial(_note, seen, "scale")))
-            if tighten and self._tightens:
-                hooks.enter_context(tighten.register_forward_hook(partial(_note, seen, "tighten")))
+        with _watching(self.network.depth.scale, self.network.boxes.tighten) as seen:
             out = self.network(batch.image)
-        found = (
-            {"tightening": self._tightening(*seen["tighten"][0], batch)} if self._tightens else {}
-        )
+        found = {"tightening": self._tightening(seen, batch)} if self._tightens else {}
         with torch.autocast(batch.image.device.type, enabled=False):
             classes, sides = box_losses.box_loss(
                 out.logits, out.boxes, *self.box_targets(out, batch)
             )
             # An object's size says much about the image's scale, and little about its shape.
-            scale = seen["scale"][1][:, 0, None, None].float()
+            scale = seen[self.network.depth.scale].made[:, 0, None, None].float()
             shape = out.log_depth - scale
             pulled = scale + 0.3 * shape + 0.7 * shape.detach() - math.log(CANONICAL_FOCAL)
             size = batch.image.shape[3], batch.image.shape[2]
@@ -147,9 +156,10 @@ class BundledTask(_OnePassTask):
             }
             return found | self.depth_losses(out, batch, self._depth_loss)
 
-    def _tightening(self, tokens: Tensor, cells: Tensor, loose: Tensor, batch: Batch) -> Tensor:
+    def _tightening(self, seen: dict[nn.Module, _Call], batch: Batch) -> Tensor:
         head = self.network.boxes
         assert head.tighten
+        tokens, cells, loose = seen[head.tighten].given
         true, fits = box_losses.nearest_sure_boxes(loose.detach() * head.stride, batch.boxes)
         each = box_losses.tightening_loss(
             partial(head.tighten, tokens, cells), loose.detach(), true / head.stride
@@ -166,10 +176,6 @@ class BundledTask(_OnePassTask):
 
     def product(self) -> nn.Module:
         return self.average
-
-
-def _note(seen: dict[str, Any], name: str, _part: nn.Module, *given_and_made: Any) -> None:
-    seen[name] = given_and_made
 
 
 class FineTuneTask(_OnePassTask):
