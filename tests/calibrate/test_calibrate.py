@@ -142,17 +142,17 @@ def test_a_calibration_of_earlier_weights_still_measures_and_carries_over(
     cli, photo, name, release
 ):
     """Each release made its own from one tape row: the motorcycle at 2.38 m."""
-
-    def measured(calibration):
-        model = "--depth-model", name, "--classes", "motorcycle"
-        [result] = cli("measure", photo, *model, "--calibration", calibration, "--json").json
-        assert result["objects"][0]["distance"] == pytest.approx(2.38, rel=0.02)
-        return json.dumps(result)
-
     stored = Path(__file__).with_name(f"{name}-{release}.json")
-    assert f'"{name}-{release}"' in measured(stored)
+    model = "--depth-model", name, "--classes", "motorcycle"
+    [result] = cli("measure", photo, *model, "--calibration", stored, "--json").json
+    assert result["depth_model"] == f"{name}-{release}"
+    assert result["objects"][0]["distance"] == pytest.approx(2.38, rel=0.02)
     assert cli("calibrate", photo.parent, "--refit", stored, "--depth-model", name).status == 0
-    assert f'"{name}-{release}"' not in measured("calibration.json")
+    # The tape measured the box that the old weights drew, and today's draw another.
+    [[*box, _]] = json.loads(stored.read_text())["measurements"][0]["boxes"]
+    scene = howfar.Meter(name, calibration="calibration.json").measure(photo, boxes=[box])
+    assert scene.depth_model == name
+    assert scene.objects[0].distance == pytest.approx(2.38, rel=0.01)
 
 
 def test_sensor_files_pair_by_name_and_a_missing_one_is_a_dropout(cli, rig):
